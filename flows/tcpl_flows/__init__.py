@@ -1,0 +1,1 @@
+"""The Prefect flow and its deployments. The only code that imports Prefect."""

@@ -1,0 +1,1 @@
+"""Finds what must be learned before what in a course catalog."""

@@ -1,0 +1,1 @@
+"""Finding concepts in a catalog's text, and where each is mentioned."""

@@ -1,0 +1,1 @@
+"""The resource-concept graph: its records, and its way into and out of Neo4j."""

@@ -1,0 +1,1 @@
+"""Reading a catalog: captions, documents and tables."""

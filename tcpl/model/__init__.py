@@ -1,0 +1,1 @@
+"""Pre-training, joint training and scoring. Needs a snapshot and no service."""

@@ -1,0 +1,1 @@
+"""The Neo4j and Prefect servers that tcpl runs for itself."""
