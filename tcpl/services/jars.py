@@ -37,7 +37,9 @@ def neo4j_jars() -> list[Jar]:
 def fetch(jars: list[Jar], folder: Path, repository: str | None = None) -> list[Path]:
     """Return the jars' files, downloading those that are absent or damaged."""
     paths = [folder / jar.path for jar in jars]
-    missing = [jar for jar, path in zip(jars, paths, strict=True) if not (path.exists() and jar.matches(path.read_bytes()))]
+    missing = [
+        jar for jar, path in zip(jars, paths, strict=True) if not (path.exists() and jar.matches(path.read_bytes()))
+    ]
     if missing:
         from jgo.constants import MAVEN_CENTRAL_URL  # its own downloader only warns of a bad checksum
 

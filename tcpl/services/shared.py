@@ -39,6 +39,7 @@ class SharedServer(ABC):
         self.folder = folder
         self.wanted_ports = ports
         self.ports: dict[str, int] = {}
+        self.password_file = folder / "password"
         self._lock = FileLock(folder / "lock")
         self._state = folder / "server.json"
         self._log = folder / "server.log"
@@ -52,11 +53,10 @@ class SharedServer(ABC):
 
     @property
     def password(self) -> str:
-        path = self.folder / "password"
         with self._lock:
-            if not path.exists():
-                write_atomically(path, secrets.token_hex(16).encode(), mode=0o600)
-        return path.read_text().strip()
+            if not self.password_file.exists():
+                write_atomically(self.password_file, secrets.token_hex(16).encode(), mode=0o600)
+        return self.password_file.read_text().strip()
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -113,6 +113,8 @@ class SharedServer(ABC):
                 while self.process() and time.monotonic() < deadline:
                     time.sleep(0.05)
                 process.kill()
+            with suppress(psutil.Error):
+                process.wait(0.2)  # reaps it, if it is this process's child
         self._state.unlink(missing_ok=True)
 
     def _free_port(self, setting: str, port: int | None) -> int:
