@@ -17,7 +17,7 @@ from tcpl.errors import TcplError
 from tcpl.settings import Settings, load_settings
 from tcpl.spreadsheet import check_destination, write_csv
 from tcpl.storage import full_address
-from tcpl.terminal import log_to_terminal, print_facts, print_table
+from tcpl.terminal import print_facts, print_table, set_up_terminal
 
 if TYPE_CHECKING:
     from tcpl.graph.records import Extraction
@@ -106,7 +106,7 @@ def query(
     with connect(_settings()) as database:
         answer = run_query(database, cypher, dict(pair.split("=", 1) for pair in param or []))
     if as_json:
-        print(json.dumps(answer.rows, ensure_ascii=False))
+        print(json.dumps(answer.rows))
     elif answer.columns:
         print_table(answer.columns, [list(row.values()) for row in answer.rows])
     for change, count in answer.changes.items():
@@ -129,7 +129,7 @@ def inspect(
         for resource, content in zip(read.resources, read.texts, strict=True)
     ]
     if as_json:
-        print(json.dumps({"resources": resources, "skipped": [s._asdict() for s in read.skipped]}, ensure_ascii=False))
+        print(json.dumps({"resources": resources, "skipped": [s._asdict() for s in read.skipped]}))
         return
     columns = ["course", "position", "title", "kind", "words", *["text"] * text]
     print_table(columns, [[resource[column] for column in columns] for resource in resources])
@@ -199,7 +199,7 @@ def _extract(address: str, settings: Settings) -> tuple["Catalog", "Extraction"]
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    log_to_terminal()
+    set_up_terminal()
     # Unwind on these as on Ctrl-C, so that the servers are stopped.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:

@@ -10,11 +10,15 @@ from typing import Protocol
 from tcpl.errors import TcplError, Unavailable
 
 
+class Denied(TcplError, OSError):
+    """S3 refuses one key. In a catalog, that costs only the one file."""
+
+
 class Store(Protocol):
     """Keys are relative paths with forward slashes. A fault of one key is an OSError."""
 
     def sizes(self) -> dict[str, int]:
-        """Every key, with its size in bytes."""
+        """Every key, with its size in bytes. A link to a folder is not entered; its key ends in a slash."""
 
     def read(self, key: str) -> bytes: ...
 
@@ -67,10 +71,12 @@ class Folder:
         found = {}
         for parent, folders, files in os.walk(self.root, onerror=refuse):
             folders[:] = [name for name in folders if not name.startswith(".")]
-            # Linked folders are listed but not entered, so that reading one says why it was left out.
-            for name in files + [name for name in folders if Path(parent, name).is_symlink()]:
-                path = Path(parent, name)
-                found[path.relative_to(self.root).as_posix()] = path.stat().st_size if path.is_file() else 0
+            for path in (Path(parent, name) for name in files + folders):
+                key = path.relative_to(self.root).as_posix()
+                if not path.is_dir():
+                    found[key] = path.stat().st_size if path.is_file() else 0
+                elif path.is_symlink():
+                    found[f"{key}/"] = 0
         return found
 
     def read(self, key: str) -> bytes:
@@ -145,7 +151,8 @@ class Bucket:
         except exceptions.ClientError as error:
             code = error.response["Error"]["Code"]
             passing = error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500
-            raise (Unavailable if passing else TcplError)(
+            of_one_key = code in ("AccessDenied", "InvalidObjectState")
+            raise (Unavailable if passing else Denied if of_one_key else TcplError)(
                 f"S3 answered {code} for {self.address}. Check that the bucket exists and your AWS keys may use it."
             ) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError):

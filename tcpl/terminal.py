@@ -1,5 +1,6 @@
 """Output for people. Users' text is never read as markup or as a terminal's control codes."""
 
+import io
 import json
 import logging
 import re
@@ -21,7 +22,9 @@ class _Formatter(logging.Formatter):
         return prefix + _printable(record.getMessage())
 
 
-def log_to_terminal() -> None:
+def set_up_terminal() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter())
     logger = logging.getLogger("tcpl")

@@ -34,6 +34,7 @@ _CLASSROOM = """lecture course video slide quiz exam homework assignment lesson 
 _VAGUE = """case part side step time point problem number type form result version piece place end rest work name
     solution approach method property rule term value line order size level process choice situation issue goal
     pair instance amount structure operation element item input output information application technique top bottom
+    theorem lemma corollary formula notation procedure implementation definition statement component length
     half zero first second third last left right front back"""
 
 
@@ -62,9 +63,8 @@ class _Words:
         self.adjective = where(lambda word: classes[word] & {"adj", "participle"})
         self.verb = where(lambda word: classes[word] & {"verb", "gerund"})
         usable = self.content & ~among(_CLASSROOM)
-        self.head = (
-            usable & ~where(_SYMBOL.fullmatch) & where(lambda word: classes[word] & {"noun", "unknown", "gerund"})
-        )
+        self.symbol = where(_SYMBOL.fullmatch) & self.content
+        self.head = usable & ~self.symbol & where(lambda word: classes[word] & {"noun", "unknown", "gerund"})
         self.modifier = usable & where(lambda word: classes[word] != {"verb"})
         self.adverb = where(lambda word: classes[word] == {"adv"})
         everyday = np.array([log_probability(word) for word in tokens.words])
@@ -153,14 +153,15 @@ def _scored(
     score -= 4 * as_verb * words.verb[first]
     if length == 1:
         score += 0.35 * np.clip(words.rare[head] - 13, -5, 0) - 0.6
-        score -= 1.5 * words.adjective[head] + 3 * words.vague[head]
+        score -= 1.5 * words.adjective[head] + 4 * words.vague[head]
+        score += 0.8 * np.log(np.clip(as_noun / 0.35, 0.1, 1))
     else:
         # A fixed phrase takes a fair share of the uses of its rarest word.
         fixed = count / np.where(content, words.count[grams], len(word)).min(1)
         score += 0.6 + 0.6 * np.log(np.clip(fixed / 0.2, 0.01, 1))
-        score -= 0.7 * words.vague[head] + 0.5 * words.adjective[head] + 1.0 * words.vague[first]
+        score -= 0.4 * words.vague[head] + 0.5 * words.adjective[head] + 1.0 * words.vague[first]
         score -= 1.5 * words.joiner[grams].any(1) + 3 * (grams[:, :-1] == grams[:, 1:]).any(1)
-        score -= 3 * words.adverb[grams[:, -2]]
+        score -= 3 * words.adverb[grams[:, -2]] + 1.5 * words.symbol[grams].any(1)
 
     by_phrase = starts[np.argsort(which, kind="stable")]
     ends = np.cumsum(count)

@@ -24,7 +24,7 @@ def read_snapshot(cypher: Cypher, passages: list[Passage]) -> Graph:
     labels = read_labels(cypher)
     concepts = cypher(
         """MATCH (c:Concept {catalog: $catalog}) WHERE c.from_files OR c.id IN $labelled
-        RETURN c.id, coalesce(c.name, c.id), coalesce(c.aliases, []) + []""",
+        RETURN c.id, coalesce(c.name, c.id), coalesce(c.aliases, [])""",
         labelled=list({concept for label in labels for concept in label[:2]}),
     )
     courses = cypher("MATCH (c:Course {catalog: $catalog, from_files: true}) RETURN c.id, c.title, c.description")

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 
 class Unreadable(Exception):
@@ -10,9 +10,10 @@ class Unreadable(Exception):
 
 
 def decode(data: bytes) -> str:
-    """The text, with Unix line ends and accents composed."""
-    # Only the encodings that English is saved in: given more choice, short files are misjudged.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, enable_fallback=False).best()
-    if match is None or "\0" in (text := str(match)):
-        raise Unreadable("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n"))
+    """The text, with Unix line ends, plain spaces and accents composed."""
+    # A byte-order mark, or else these two in turn. Statistical guessing misreads UTF-8 that mixes scripts.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise Unreadable("it holds zero bytes, so it is not plain text")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").replace("\ufeff", "")
+    return unicodedata.normalize("NFC", text)

@@ -21,7 +21,8 @@ MAX_FILE_MB = 20
 MAX_TABLE_MB = 500
 # Where files differ only in extension, the first of these is read.
 SUFFIXES = captions.SUFFIXES + documents.SUFFIXES
-_ENGLISH = re.compile(r"the|and|of|to|that|this|it|you|we|with|for|what|be|are|have")
+# English speech has one of these every 20 characters or so; a fifth of that rate is asked for.
+_ENGLISH = re.compile(r"\b(?:the|and|of|to|that|this|it|you|we|with|for|what|be|are|have|is)\b", re.IGNORECASE)
 
 
 def catalog_name(address: str, name: str | None = None) -> str:
@@ -68,6 +69,10 @@ def warn_of(skipped: list[Skipped]) -> None:
 
 def _read_files(catalog: Catalog, store: Store, sizes: dict[str, int], name: str) -> None:
     def fetch(path: str) -> bytes | Unreadable:
+        if path.endswith("/"):
+            return Unreadable("it is a link to a folder, and those are not followed")
+        if path != _printable(path):
+            return Unreadable("its name is not valid UTF-8")
         if not path.lower().endswith(SUFFIXES):
             return Unreadable("it is not a kind of file that tcpl reads")
         if layout.is_legal(path):
@@ -92,7 +97,7 @@ def _read_files(catalog: Catalog, store: Store, sizes: dict[str, int], name: str
                     raise data
                 read[path] = _parse(path, decode(data), catalog.skipped)
             except Unreadable as reason:
-                catalog.skipped.append(Skipped(path, str(reason)))
+                catalog.skipped.append(Skipped(_printable(path), str(reason)))
 
     first: dict[tuple[str | None, str], str] = {}
     captioned = {str(PurePosixPath(path).with_suffix("")): path for path in reversed(read) if read[path][1].cue_seconds}
@@ -111,6 +116,10 @@ def _read_files(catalog: Catalog, store: Store, sizes: dict[str, int], name: str
         catalog.texts.append(text)
 
 
+def _printable(path: str) -> str:
+    return path.encode(errors="replace").decode()
+
+
 def _parse(path: str, source: str, skipped: list[Skipped]) -> tuple[str | None, Text]:
     """The file's own title, if it has one, and its text."""
     title, offsets, seconds = None, [], []
@@ -120,8 +129,7 @@ def _parse(path: str, source: str, skipped: list[Skipped]) -> tuple[str | None, 
         text = " ".join(cue.text for cue in cues)
         offsets = list(accumulate((len(cue.text) + 1 for cue in cues[:-1]), initial=0))
         seconds = [cue.seconds for cue in cues]
-        words = text.lower().split()
-        if len(text) > 500 and sum(bool(_ENGLISH.fullmatch(word)) for word in words) < 0.05 * len(words):
+        if len(text) > 500 and len(_ENGLISH.findall(text[:20_000])) < len(text[:20_000]) / 100:
             raise Unreadable("its speech is not English")
     elif path.lower().endswith(".txt"):
         text = source.strip()

@@ -1,6 +1,7 @@
 """The five optional tables at a catalog's root."""
 
 import math
+import re
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -20,6 +21,7 @@ COLUMNS = {
 MAX_NAME_LENGTH = 500  # ids are index keys in Neo4j, and those stop near 8 kB
 _LABELS = dict.fromkeys(["", "1", "1.0", "1,0", "yes", "y", "true"], True)
 _LABELS |= dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false"], False)
+_GROUPED = re.compile(r"\d{1,3}([,.\s']\d{3})+")
 Cells = dict[str, str]
 
 
@@ -35,6 +37,7 @@ class TableReader:
         self._index = {str(PurePosixPath(key).with_suffix("")): i for key, i in self._index.items()} | self._index
         self._listed: set[int] = set()
         self._courses = {resource.course for resource in catalog.resources}
+        self._spelling = {course.casefold(): course for course in self._courses if course}
         self._uri = ""
 
     def read(self, path: str, data: bytes, uri: str) -> None:
@@ -81,8 +84,9 @@ class TableReader:
             self.catalog.resources.append(Resource(cells["id"], course, None, cells["id"], kind, self._uri))
             self.catalog.texts.append(Text(cells["id"], "", [], []))
         resource = self.catalog.resources[index]
+        written = self._spelling.setdefault(cells["course"].casefold(), cells["course"])  # "Algebra" is "algebra"
         self.catalog.resources[index] = resource._replace(
-            course=cells["course"] or resource.course, title=cells["title"] or resource.title
+            course=written or resource.course, title=cells["title"] or resource.title
         )
         self._courses.add(self.catalog.resources[index].course)
         if cells["text"]:
@@ -92,10 +96,11 @@ class TableReader:
 
     def _order(self, cells: Cells, where: str) -> None:
         earlier, later = cells["prerequisite"], cells["resource"]
-        if earlier == later:
+        if earlier.casefold() == later.casefold():
             raise Unreadable(f"{earlier!r} cannot come before itself")
-        if earlier in self._courses and later in self._courses:
-            self.catalog.course_order.append(Order(earlier, later))
+        courses = [self._spelling.get(written.casefold(), written) for written in (earlier, later)]
+        if self._courses.issuperset(courses):
+            self.catalog.course_order.append(Order(*courses))
         else:
             self.catalog.resource_order.append(Order(self._resource_id(earlier), self._resource_id(later)))
 
@@ -127,8 +132,11 @@ class TableReader:
 
 def _number(cells: Cells, column: str) -> float:
     written = cells[column]
-    if written[-4:-3] in (",", ".") and written[-3:].isdigit():
-        raise Unreadable(f"its {column} {written!r} could be thousands or decimals; write it without a separator")
+    if _GROUPED.fullmatch(written):
+        # A count is whole, so 1,200 can only be thousands. 1,000 can still be one.
+        if column != "count" or written.endswith((",000", ".000")):
+            raise Unreadable(f"its {column} {written!r} could be thousands or decimals; write it without a separator")
+        written = re.sub(r"\D", "", written)
     try:
         if math.isfinite(number := float(written.replace(",", "."))):
             return number

@@ -1,7 +1,6 @@
 """A snapshot in numbers, and what its text says about a pair of concepts."""
 
 import re
-from collections import Counter
 
 import numpy as np
 from scipy import sparse
@@ -87,7 +86,7 @@ class Corpus:
     def _name_words(self) -> None:
         names = [set(re.findall(r"[\w+#*]+", re.sub(r" \(.*\)$", "", c.name.lower()))) for c in self.graph.concepts]
         names = [{word.removesuffix("s") for word in name} for name in names]
-        number = {word: index for index, word in enumerate(sorted(Counter(w for name in names for w in name)))}
+        number = {word: index for index, word in enumerate(sorted(set().union(*names)))}
         places = as_pairs([(row, number[word]) for row, name in enumerate(names) for word in name])
         self.words = matrix(places, (self.size, len(number)))
         self.word_count = np.maximum(self.words.sum(axis=1), 1)

@@ -55,7 +55,9 @@ def pretrain(encoder: Encoder, graph: Graph, options: PretrainOptions, seed: int
     tokens = 0
     for step in track(range(steps), "Pre-training"):
         tokens += int(batches[step]["attention_mask"].sum())
-        losses = {"masked_lm": _masked_lm(encoder, batches[step], into_encoder=step >= head_only)}
+        encoder.layers[-options.layers :].requires_grad_(step >= head_only)
+        losses = {"masked_lm": _masked_lm(encoder, batches[step])}
+        encoder.thaw(options.layers)
         if triples.concepts:
             names, related, also_related = triples.draw()
             name_batch, passage_batch = encoder.tokenize(names, 16), encoder.tokenize(related, SEQUENCE)
@@ -85,19 +87,14 @@ def _prime_head(encoder: Encoder, batches: list[Batch]) -> int:
     return max(1, round(HEAD_ONLY_SHARE * len(batches)))
 
 
-def _masked_lm(encoder: Encoder, batch: Batch, into_encoder: bool) -> Tensor:
+def _masked_lm(encoder: Encoder, batch: Batch) -> Tensor:
     ids, tokenizer = batch["input_ids"], encoder.tokenizer
     maskable = ~torch.isin(ids, torch.tensor(tokenizer.all_special_ids, device=ids.device))
     corrupted, chosen = mask_tokens(ids, maskable, tokenizer.mask_token_id, len(tokenizer))
     # The projection onto the vocabulary costs as much as the encoder, so only chosen positions go through it.
     output_layer = encoder.model.get_output_embeddings()
     with output_layer.register_forward_pre_hook(lambda _, inputs: inputs[0][chosen]), mixed_precision(encoder.device):
-        body = [weight for weight in encoder.layers.parameters() if weight.requires_grad]
-        for weight in body:
-            weight.requires_grad_(into_encoder)
         logits = encoder.model(input_ids=corrupted, attention_mask=batch["attention_mask"]).logits
-        for weight in body:
-            weight.requires_grad_(True)
     return functional.cross_entropy(logits.float(), ids[chosen], reduction="sum") / max(1, len(logits))
 
 

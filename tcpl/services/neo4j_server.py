@@ -25,6 +25,9 @@ server.http.advertised_address=:{browser_port}
 dbms.security.auth_enabled=true
 dbms.usage_report.enabled=false
 client.allow_telemetry=false
+# Neo4j Browser loads third parties' analytics scripts whatever the line above says.
+dbms.security.http_static_content_security_policy_header=default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: \
+ws://{host}:* ws://localhost:*; frame-ancestors 'none'
 server.directories.import=import
 server.memory.pagecache.size=256m
 db.tx_log.preallocate=false

@@ -66,6 +66,8 @@ def running_stack(settings: Settings) -> Iterator[Stack]:
         # A scheduled run starts in another folder, and must find the same places.
         os.environ.update(TCPL_HOME=str(settings.home), TCPL_CACHE=str(settings.cache))
         os.environ.update(TCPL_ARTIFACTS=settings.artifact_address)
+        for server in servers:  # should one die, the next run starts it at the same address
+            os.environ.update({f"TCPL_{setting.upper()}": str(port) for setting, port in server.ports.items()})
         if config_file().is_file():
             os.environ["TCPL_CONFIG"] = str(config_file())
         yield stack
