@@ -1,6 +1,7 @@
 """All settings, from flags, then TCPL_* variables, then tcpl.toml."""
 
 import os
+import re
 import tomllib
 from datetime import datetime
 from pathlib import Path
@@ -83,9 +84,11 @@ class Settings(BaseSettings, RunOptions):
 
     @field_validator("neo4j_uri")
     @classmethod
-    def _holds_no_login(cls, uri: str | None) -> str | None:
+    def _is_bolt_without_login(cls, uri: str | None) -> str | None:
         if uri and "@" in uri:
             raise ValueError("it must not hold a login; set TCPL_NEO4J_USER and TCPL_NEO4J_PASSWORD")
+        if uri and not re.fullmatch(r"(bolt|neo4j)(\+s|\+ssc)?://\S+", uri):
+            raise ValueError("it should look like bolt://localhost:7687 or neo4j+s://host")
         return uri
 
     @field_validator("cron")

@@ -15,6 +15,7 @@ _PART = re.compile(
 _DESCRIPTION = re.compile(r"(course[\W_]*)?(description|about|syllabus|overview|readme|index)|course", re.IGNORECASE)
 _LEGAL = re.compile(r"(licen[cs]e|copying|notice)s?", re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"\.en(-\w+)?$", re.IGNORECASE)
+_WORD = re.compile(r"\d+[a-z]?(?![a-z])|\d+|[^\W\d_]+")
 _natural = natsort_keygen()
 
 
@@ -36,11 +37,13 @@ def title_of(path: str) -> str:
     return title[:1].upper() + title[1:]
 
 
-def order_key(path: str) -> Any:
+def without_suffix(path: str) -> str:
+    return path.removesuffix(PurePosixPath(path).suffix)
+
+
+def order_key(name: str) -> list[Any]:
     """2 before 10, and 24 before 24b, whatever the letter case or the marks between words."""
-    parts = PurePosixPath(path).with_suffix("").parts
-    words = [re.findall(r"\d+[a-z]?(?![a-z])|\d+|[^\W\d_]+", part.casefold()) for part in parts]
-    return [[_natural(word) for word in part] for part in words], path
+    return [[_natural(word) for word in _WORD.findall(part)] for part in name.casefold().split("/")]
 
 
 def courses_of(paths: Collection[str], catalog: str) -> dict[str, str | None]:

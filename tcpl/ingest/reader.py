@@ -86,7 +86,7 @@ def _read_files(catalog: Catalog, store: Store, sizes: dict[str, int], name: str
 
     def preference(path: str) -> tuple[object, ...]:
         suffix = PurePosixPath(path).suffix.lower()
-        return layout.order_key(path)[0], SUFFIXES.index(suffix) if suffix in SUFFIXES else 0, path
+        return layout.order_key(layout.without_suffix(path)), SUFFIXES.index(suffix) if suffix in SUFFIXES else 0, path
 
     paths = sorted(sizes, key=preference)
     read: dict[str, tuple[str | None, Text]] = {}
@@ -100,12 +100,12 @@ def _read_files(catalog: Catalog, store: Store, sizes: dict[str, int], name: str
                 catalog.skipped.append(Skipped(_printable(path), str(reason)))
 
     first: dict[tuple[str | None, str], str] = {}
-    captioned = {str(PurePosixPath(path).with_suffix("")): path for path in reversed(read) if read[path][1].cue_seconds}
+    captioned = {layout.without_suffix(path): path for path in reversed(read) if read[path][1].cue_seconds}
     for path, course in layout.courses_of(read, name).items():
         title, text = read[path]
         # Markdown beside a video is notes on it; any other namesake is its transcript again.
         is_notes = path.lower().endswith((".md", ".markdown"))
-        original = path if is_notes else captioned.get(str(PurePosixPath(path).with_suffix("")), path)
+        original = path if is_notes else captioned.get(layout.without_suffix(path), path)
         if original == path:
             original = first.setdefault((course, text.text), path)
         if original != path:
@@ -145,8 +145,8 @@ def _arrange(catalog: Catalog, places: dict[str, float]) -> None:
 
     def key(entry: tuple[Resource, Text]) -> tuple[object, ...]:
         resource = entry[0]
-        course = layout.order_key(f"{resource.course or ''}.x")
-        return course, resource.kind != "description", places.get(resource.id, math.inf)
+        course = resource.course or ""
+        return layout.order_key(course), course, resource.kind != "description", places.get(resource.id, math.inf)
 
     entries = sorted(zip(catalog.resources, catalog.texts, strict=True), key=key)
     catalog.resources, catalog.texts = [], [text for _, text in entries]

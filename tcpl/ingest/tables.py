@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 from tcpl.errors import TcplError
 from tcpl.ingest.catalog import Catalog, GivenCount, Kind, KnownPair, Order, Resource, Skipped, Table, Term, Text
 from tcpl.ingest.decoding import Unreadable, decode
+from tcpl.ingest.layout import without_suffix
 from tcpl.ingest.sheets import parse_sheet
 
 # In the order of reading: (required columns, optional columns).
@@ -34,7 +34,7 @@ class TableReader:
         self.places: dict[str, float] = {}  # the positions that resources.csv gives
         self._index = {resource.id: index for index, resource in enumerate(catalog.resources)}
         # A file may be named without its extension.
-        self._index = {str(PurePosixPath(key).with_suffix("")): i for key, i in self._index.items()} | self._index
+        self._index = {without_suffix(key): i for key, i in self._index.items()} | self._index
         self._listed: set[int] = set()
         self._courses = {resource.course for resource in catalog.resources}
         self._spelling = {course.casefold(): course for course in self._courses if course}

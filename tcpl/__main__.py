@@ -1,0 +1,3 @@
+from tcpl.cli import main
+
+main()
