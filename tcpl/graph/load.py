@@ -49,7 +49,10 @@ def load_graph(cypher: Cypher, graph: Graph) -> None:
 
 def load_labels(cypher: Cypher, labels: list[Label], stranded: list[Label]) -> None:
     """Make the edges that came from prerequisites.csv match it. Those made in Cypher are not touched."""
-    for link, holds, properties in ((schema.KNOWN, True, {"score": 1.0, "evidence": "Listed in prerequisites.csv."}), (schema.REJECTED, False, {})):
+    for link, holds, properties in (
+        (schema.KNOWN, True, {"score": 1.0, "evidence": "Listed in prerequisites.csv."}),
+        (schema.REJECTED, False, {}),
+    ):
         query = f"MATCH {link.pattern} WHERE r.from_files IS NULL AND {schema.IS_CURATED} RETURN a.id, b.id"
         made_in_cypher = set(map(tuple, cypher(query)))
         pairs = [label[:2] for label in labels if label.holds == holds and label[:2] not in made_in_cypher]

@@ -36,7 +36,7 @@ class Scorer:
         self.features = Features(self.corpus, names.cpu().numpy(), contexts.cpu().numpy())
         self.candidates = self.corpus.candidates(self.features.names)
         width = self._features_of(self.candidates[:1]).shape[1]
-        self.network = Network(names.shape[1], dimensions, width).to(self.device)
+        self.network = Network(names.shape[1], dimensions, width).to(self.device).eval()
         self.learned = torch.nn.ModuleDict({"top_layer": self.tower.layer, "network": self.network})
         if weights:
             self.restore(weights)
@@ -53,7 +53,6 @@ class Scorer:
 
     @torch.no_grad()
     def concept_vectors(self, visible: Pairs) -> Tensor:
-        self.network.eval()
         return self.network.encode(self.tower.refresh(), self.structure, self.structure.triples(visible))[0]
 
     @torch.no_grad()

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from tcpl.model.device import has_bf16
 from tcpl.model.encoder import Encoder
 from tcpl.model.episodes import Curriculum, Episode
 from tcpl.model.losses import transe_hinge
-from tcpl.model.network import Relation
+from tcpl.model.network import Network, Relation
 from tcpl.model.options import TrainOptions
 from tcpl.model.scorer import Scorer
 from tcpl.progress import track
@@ -25,6 +26,8 @@ from tcpl.progress import track
 log = logging.getLogger(__name__)
 CHECK_EVERY = 25  # steps
 PATIENCE = 4  # checks
+AVERAGED_STEPS = 50
+WEAK_STEPS = 400  # weak labels are slow to learn, and a stop before this would be an accident of a few held-out ones
 HINGE_TRIPLES = 256
 
 
@@ -36,26 +39,31 @@ def train(encoder: Encoder, graph: Graph, options: TrainOptions, seed: int) -> t
     curriculum = Curriculum(scorer.features, scorer.candidates, np.random.default_rng(seed))
     known, weak = len(scorer.corpus.known), curriculum.weak_labels
     log.info("Training on %d curated and %d weak labels, on %s", known, weak, scorer.device)
+    # The scorer's network is a running average of the one that learns. From one step to the next, all scores swing
+    # together, which would decide when training stops and how many edges pass the threshold.
+    learner = deepcopy(scorer.network).train()
     groups = [
         {"params": encoder.thaw(1), "lr": options.text_learning_rate},
-        {"params": list(scorer.network.parameters()), "lr": options.graph_learning_rate},
+        {"params": list(learner.parameters()), "lr": options.graph_learning_rate},
     ]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
 
     history = []
     best, best_step, best_weights = math.inf, 0, None
     for step in track(range(1, options.max_steps + 1), "Training"):
-        loss = _joint_loss(scorer, curriculum.episodes[step % len(curriculum.episodes)], step, options)
+        loss = _joint_loss(scorer, learner, curriculum.episodes[step % len(curriculum.episodes)], step, options)
         if not loss.isfinite():
             raise TcplError(f"Training diverged at step {step}. Lower the learning rates in the train settings.")
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
+        for average, weight in zip(scorer.network.parameters(), learner.parameters(), strict=True):
+            average.data.lerp_(weight.data, max(1 / AVERAGED_STEPS, 5 / (step + 4)))
         if curriculum.validation and (step % CHECK_EVERY == 0 or step == options.max_steps):
             history.append(
                 {"step": step, "train_loss": round(loss.item(), 4), **_validate(scorer, curriculum.validation)}
             )
-            if history[-1]["loss"] < best:
+            if history[-1]["loss"] < best or step <= WEAK_STEPS * curriculum.weak_weight:
                 best, best_step, best_weights = history[-1]["loss"], step, scorer.weights()
             elif step - best_step >= PATIENCE * CHECK_EVERY:
                 break
@@ -76,11 +84,10 @@ def train(encoder: Encoder, graph: Graph, options: TrainOptions, seed: int) -> t
     }
 
 
-def _joint_loss(scorer: Scorer, episode: Episode, step: int, options: TrainOptions) -> Tensor:
-    network = scorer.network.train()
+def _joint_loss(scorer: Scorer, network: Network, episode: Episode, step: int, options: TrainOptions) -> Tensor:
     triples = scorer.structure.triples(episode.visible)
     concepts, nodes = network.encode(scorer.tower.step(step), scorer.structure, triples)
-    bce = _bce(scorer, episode, _logits(scorer, episode, concepts))
+    bce = _bce(scorer, episode, _logits(scorer, network, episode, concepts))
 
     hidden = scorer.tensor(np.insert(episode.pairs[episode.target > 0], 1, Relation.PREREQUISITE_OF, axis=1))
     heads, relations, tails = torch.cat([hidden, triples[torch.randperm(len(triples))[:HINGE_TRIPLES]]]).T
@@ -90,8 +97,8 @@ def _joint_loss(scorer: Scorer, episode: Episode, step: int, options: TrainOptio
     return options.eta * bce + (1 - options.eta) * hinge
 
 
-def _logits(scorer: Scorer, episode: Episode, concepts: Tensor) -> Tensor:
-    return scorer.network(concepts, scorer.tensor(episode.pairs), scorer.tensor(episode.features)) + episode.offset
+def _logits(scorer: Scorer, network: Network, episode: Episode, concepts: Tensor) -> Tensor:
+    return network(concepts, scorer.tensor(episode.pairs), scorer.tensor(episode.features)) + episode.offset
 
 
 def _bce(scorer: Scorer, episode: Episode, logits: Tensor) -> Tensor:
@@ -103,6 +110,6 @@ def _bce(scorer: Scorer, episode: Episode, logits: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _validate(scorer: Scorer, episode: Episode) -> dict[str, float]:
-    logits = _logits(scorer, episode, scorer.concept_vectors(episode.visible))
+    logits = _logits(scorer, scorer.network, episode, scorer.concept_vectors(episode.visible))
     auc = roc_auc_score(episode.target > 0, logits.cpu().numpy())
     return {"loss": round(_bce(scorer, episode, logits).item(), 4), "auc": round(float(auc), 4)}
