@@ -58,6 +58,12 @@ def test_concepts_then_score_need_no_service(example, tiny, tmp_path):
     assert not home.exists()
 
 
+def test_the_same_seed_gives_the_same_file_in_another_process(tiny, tmp_path):
+    for number in (1, 2):
+        tcpl("score", "--example", "--out", tmp_path / f"{number}.csv", PYTHONHASHSEED=number)
+    assert rows(tmp_path / "1.csv") == rows(tmp_path / "2.csv")
+
+
 def test_query_gives_plain_values_and_takes_parameters(own_neo4j):
     cypher = (
         "CREATE p = (a:Scratch {n: 1})-[:TO {w: 2}]->(:Scratch) RETURN a, p, date('2027-01-02') AS day, [null] AS l"

@@ -25,6 +25,7 @@ class Encoder:
         """`changes` are weights from an earlier stage, to lay over the checkpoint's."""
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        torch.manual_seed(0)  # a head that the checkpoint lacks is drawn at random as it loads
         try:
             self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
             loaded: Any = AutoModelForMaskedLM.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
