@@ -65,7 +65,8 @@ class Artifacts:
         checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
         self.store.write(f"{key}/{INDEX}", json_file({"format": FORMAT, "sha256": checksums}))
 
-    def read(self, key: str) -> Files:
+    def read(self, key: str, *only: str) -> Files:
+        """The files named, or else all of them."""
         damaged = DamagedArtifact(f"{self.store.uri(key)} is damaged. Run again to rebuild it.")
         try:
             index = json.loads(self.store.read(f"{key}/{INDEX}"))
@@ -73,7 +74,7 @@ class Artifacts:
             raise damaged from None
         if index["format"] > FORMAT:
             raise TcplError(f"{self.store.uri(key)} was written by a newer tcpl. Upgrade to read it.")
-        files = {name: self.store.read(f"{key}/{name}") for name in index["sha256"]}
+        files = {name: self.store.read(f"{key}/{name}") for name in only or index["sha256"]}
         if any(hashlib.sha256(data).hexdigest() != index["sha256"][name] for name, data in files.items()):
             raise damaged
         return files

@@ -22,7 +22,8 @@ from tcpl.graph.load import claim_name, load_graph, load_labels
 from tcpl.graph.publish import Edge, Run, publish
 from tcpl.graph.records import Extraction, Graph, Prediction
 from tcpl.graph.snapshot import read_snapshot
-from tcpl.ingest.catalog import Catalog, Table
+from tcpl.ingest.catalog import Catalog, Skipped, Table
+from tcpl.ingest.layout import is_hidden
 from tcpl.ingest.reader import catalog_name, list_catalog, read_catalog, warn_of
 from tcpl.model.checkpoint import fingerprint, locate
 from tcpl.records import Files, from_files, to_files
@@ -53,6 +54,11 @@ class Scores:
 
 
 @dataclass
+class Skips:
+    skipped: list[Skipped]
+
+
+@dataclass
 class Published:
     edges: list[Edge]
 
@@ -66,7 +72,8 @@ class Stages:
 
     def check(self, own_neo4j: bool = True) -> None:
         """Find bad input before any work is done. Without `own_neo4j`, no server is started just to be checked."""
-        if f"{self.settings.artifact_address}/".startswith(f"{self.address}/") and not self._is_hidden_inside():
+        artifacts = f"{self.settings.artifact_address}/"
+        if artifacts.startswith(f"{self.address}/") and not is_hidden(artifacts.removeprefix(self.address)):
             raise TcplError(f"The artifacts would be stored inside the catalog {self.address}. Set TCPL_ARTIFACTS.")
         list_catalog(open_store(self.address), self.address)
         self.artifacts.check_writable()
@@ -173,7 +180,7 @@ class Stages:
         """Write the edges to Neo4j, then the run's record to the store."""
         graph = self._graph(keys.snapshot)
         predictions = from_files(Scores, self.artifacts.read(keys.predictions)).predictions
-        pretraining, training = (json.loads(self.artifacts.read(k)["metrics.json"]) for k in (keys.encoder, keys.model))
+        pretraining, training = self._metrics(keys.encoder), self._metrics(keys.model)
         counts = {table: len(getattr(graph, table)) for table in ("courses", "resources", "concepts", "mentions")}
         metrics = counts | {"pretraining_tokens": pretraining["tokens"]} | training
         del metrics["history"]
@@ -183,7 +190,7 @@ class Stages:
         for cycle in cycles:
             log.warning("Curated edges form a cycle among: %s", ", ".join(cycle))
         metrics |= {"edges": len(edges), "direct_edges": sum(edge.direct for edge in edges), **change._asdict()}
-        skipped = self._catalog(keys.catalog).skipped + self._extraction(keys.concepts).skipped
+        skipped = self._skipped(keys.catalog) + self._skipped(keys.concepts)
         manifest = {
             "format": FORMAT,
             "tcpl": version("tcpl"),
@@ -206,8 +213,11 @@ class Stages:
         files = self.artifacts.read(run_key)
         return json.loads(files["manifest.json"]), json.loads(files["metrics.json"]), from_files(Published, files).edges
 
-    def _is_hidden_inside(self) -> bool:
-        return "/." in self.settings.artifact_address.removeprefix(self.address)
+    def _metrics(self, key: str) -> dict[str, Any]:
+        return json.loads(self.artifacts.read(key, "metrics.json")["metrics.json"])
+
+    def _skipped(self, key: str) -> list[Skipped]:
+        return from_files(Skips, self.artifacts.read(key, "skipped.parquet")).skipped
 
     def _catalog(self, key: str) -> Catalog:
         return from_files(Catalog, self.artifacts.read(key))

@@ -49,8 +49,7 @@ def link(texts: list[Text], tokens: Tokens, vocabulary: Vocabulary) -> tuple[lis
     counts: Counter[tuple[int, str]] = Counter()
     first_seconds: dict[tuple[int, str], float] = {}
     in_passage: dict[tuple[int, int], list[str]] = defaultdict(list)
-    # Each text's tokens lie between two breaks.
-    bounds = np.searchsorted(tokens.text[1:], np.arange(len(texts) + 1)) + 1
+    bounds = tokens.bounds()
     for token, concept in find_concepts(tokens, vocabulary):
         index = int(tokens.text[token])
         counts[index, concept] += 1

@@ -31,6 +31,10 @@ class Tokens:
     end: np.ndarray
     hyphenated: np.ndarray  # [tokens] whether a hyphen joins it to the next
 
+    def bounds(self) -> np.ndarray:
+        """[texts + 1] where each text's tokens start. The last token of each is a BREAK."""
+        return np.searchsorted(self.text[1:], np.arange(len(self.texts) + 1)) + 1
+
     def surface(self, first: int, length: int) -> str:
         """The phrase as it was written."""
         return " ".join(self.texts[self.text[first]][self.start[first] : self.end[first + length - 1]].split())
@@ -86,7 +90,7 @@ def tagged_as_noun(tokens: Tokens, pipeline: str) -> np.ndarray:
         ) from None
     nlp.max_length = max(map(len, tokens.texts)) + 1
     is_noun = np.zeros(len(tokens.word), dtype=bool)
-    bounds = np.searchsorted(tokens.text, np.arange(len(tokens.texts) + 1))
+    bounds = tokens.bounds()
     for index, text in enumerate(track(tokens.texts, "Tagging")):
         ends = [token.idx + len(token) for token in nlp(text) if token.pos_ in ("NOUN", "PROPN")]
         own = slice(bounds[index], bounds[index + 1])

@@ -24,7 +24,7 @@ class Corpus:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.size = len(graph.concepts)
-        self.concept_number = concept = {c.id: number for number, c in enumerate(graph.concepts)}
+        concept = {c.id: number for number, c in enumerate(graph.concepts)}
         self.resource_number = resource = {r.id: number for number, r in enumerate(graph.resources)}
         self.known = as_pairs([(concept[p], concept[c]) for p, c, holds in graph.labels if holds])
         self.rejected = as_pairs([(concept[p], concept[c]) for p, c, holds in graph.labels if not holds])

@@ -34,11 +34,12 @@ class Structure:
         home, number = corpus.home.tocoo(), corpus.resource_number
         kept = best_in_group(home.row, home.data, RESOURCES_PER_CONCEPT)
         similar = as_pairs([(number[one], number[other]) for one, other, _ in corpus.graph.similarities])
-        self._fixed = {
+        fixed = {
             Relation.MENTIONS: np.column_stack([home.col[kept] + corpus.size, home.row[kept]]),
             Relation.PRECEDES: corpus.order + corpus.size,
             Relation.SIMILAR_TO: similar + corpus.size,
         }
+        self._fixed = torch.cat([self.as_triples(pairs, relation) for relation, pairs in fixed.items()])
         self.contexts = contexts
         # A resource starts as the concepts that it deals with, which also serves those that have no text.
         resources = scale_rows(corpus.home.T) @ contexts.cpu().numpy()
@@ -46,9 +47,10 @@ class Structure:
 
     def triples(self, prerequisites: Pairs) -> Tensor:
         """[triples, 3], with these prerequisite edges and no others."""
-        edges = self._fixed | {Relation.PREREQUISITE_OF: prerequisites}
-        rows = [np.insert(pairs, 1, relation, axis=1) for relation, pairs in edges.items()]
-        return torch.as_tensor(np.concatenate(rows), dtype=torch.long, device=self.device)
+        return torch.cat([self._fixed, self.as_triples(prerequisites, Relation.PREREQUISITE_OF)])
+
+    def as_triples(self, pairs: Pairs, relation: Relation) -> Tensor:
+        return torch.as_tensor(np.insert(pairs, 1, relation, axis=1), dtype=torch.long, device=self.device)
 
 
 class Network(nn.Module):

@@ -43,6 +43,7 @@ def pretrain(encoder: Encoder, graph: Graph, options: PretrainOptions, seed: int
     batches = [encoder.tokenize(list(islice(texts, MLM_BATCH)), SEQUENCE) for _ in range(steps)]
 
     body = encoder.thaw(options.layers)
+    top = encoder.layers[-options.layers :]
     for weight in encoder.head:
         weight.requires_grad_(True)
     head_only = 0 if encoder.head_is_trained else _prime_head(encoder, batches)
@@ -55,9 +56,9 @@ def pretrain(encoder: Encoder, graph: Graph, options: PretrainOptions, seed: int
     tokens = 0
     for step in track(range(steps), "Pre-training"):
         tokens += int(batches[step]["attention_mask"].sum())
-        encoder.layers[-options.layers :].requires_grad_(step >= head_only)
+        top.requires_grad_(step >= head_only)
         losses = {"masked_lm": _masked_lm(encoder, batches[step])}
-        encoder.thaw(options.layers)
+        top.requires_grad_(True)
         if triples.concepts:
             names, related, also_related = triples.draw()
             name_batch, passage_batch = encoder.tokenize(names, 16), encoder.tokenize(related, SEQUENCE)

@@ -23,7 +23,7 @@ class Scorer:
         self, encoder: Encoder, graph: Graph, dimensions: int, weights: Mapping[str, Tensor] | None = None
     ) -> None:
         """`encoder` is as pre-training left it. `weights`, from `self.weights()`, restore a trained model."""
-        self.encoder, self.device = encoder, encoder.device
+        self.device = encoder.device
         self.corpus = Corpus(graph)
         self.tower = NameTower(encoder, [concept.name for concept in graph.concepts])
         names = self.tower.vectors

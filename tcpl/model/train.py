@@ -89,7 +89,7 @@ def _joint_loss(scorer: Scorer, network: Network, episode: Episode, step: int, o
     concepts, nodes = network.encode(scorer.tower.step(step), scorer.structure, triples)
     bce = _bce(scorer, episode, _logits(scorer, network, episode, concepts))
 
-    hidden = scorer.tensor(np.insert(episode.pairs[episode.target > 0], 1, Relation.PREREQUISITE_OF, axis=1))
+    hidden = scorer.structure.as_triples(episode.pairs[episode.target > 0], Relation.PREREQUISITE_OF)
     heads, relations, tails = torch.cat([hidden, triples[torch.randperm(len(triples))[:HINGE_TRIPLES]]]).T
     strangers = torch.randint(len(nodes), heads.shape, device=nodes.device)
     head, tail, corrupt = (nodes.index_select(0, rows) for rows in (heads, tails, strangers))

@@ -4,9 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 
-import httpx
-
-from tcpl.services.shared import HOST, SharedServer
+from tcpl.services.shared import HOST, SharedServer, responds
 from tcpl.settings import Settings
 
 
@@ -51,7 +49,4 @@ class PrefectServer(SharedServer):
         return [*command, "--port", str(self.ports["prefect_port"])], inherited | self.client_environment() | server
 
     def answers(self) -> bool:
-        try:
-            return httpx.get(f"{self.url}/api/health", trust_env=False).is_success
-        except httpx.TransportError:
-            return False
+        return responds(f"{self.url}/api/health")

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import psutil
 from filelock import FileLock
 
@@ -126,6 +127,13 @@ class SharedServer(ABC):
                 f"{self.title} cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
                 f"Free it, or set TCPL_{setting.upper()} to another."
             ) from None
+
+
+def responds(url: str) -> bool:
+    try:
+        return httpx.get(url, trust_env=False).is_success
+    except httpx.TransportError:
+        return False
 
 
 def _age_at_start(process: psutil.Process) -> float:
